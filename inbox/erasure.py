@@ -5,7 +5,7 @@ import json
 from accounts.erasure.erasure import Erasure
 from accounts.erasure.steps import STEPS, Step
 from core.models import Account
-from inbox import bounces
+from inbox import sent_records
 from inbox.models import Export, FolderProblem, LogLine, SentMessage, SentRecipient, StateChange
 
 
@@ -27,7 +27,7 @@ def _erase_sent(erasure: Erasure) -> None:
     erasure.redact("sentRecords", erasure.within(SentMessage), lambda sent: erasure.person.is_address(sent.term))
     erasure.redact("sentRecords", erasure.within(SentRecipient))
     for account_id in erasure.within(Account, "id").values_list("id", flat=True):
-        erasure.delete("sentRecords", bounces.sent_to(account_id, erasure.person.address))
+        erasure.delete("sentRecords", sent_records.sent_to(account_id, erasure.person.address))
 
 
 def _note_exports(erasure: Erasure) -> None:

@@ -12,7 +12,7 @@ from accounts.accounts import destination_of
 from accounts.reading import mailbox_pool, mailboxes, throttling
 from core import clock, log
 from core.errors import ApiError
-from inbox import bounces
+from inbox import sent_records
 from mail import compose
 from outbox import content
 from outbox.mail_job import MailJob
@@ -41,7 +41,7 @@ def after_attempts(outcomes: Sequence[Outcome]) -> None:
     ]
     if not sent:
         return
-    bounces.remember([MailJob.of(job) for job in sent])
+    sent_records.remember([MailJob.of(job) for job in sent])
     jobs = [_job_for(MailJob.of(job)) for job in sent if _is_first_to_file(job)]
     wanted = [job for job in jobs if job.data["path"] or job.data["reference"] or "draft" in job.data]
     for job in wanted:

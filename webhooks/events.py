@@ -10,8 +10,9 @@ from core.db import locks
 from core.settings import stored
 from queues import after_commit, transitions
 from queues.jobs import NewJob
-from webhooks import catalog, expressions, metrics, target_health, targets
+from webhooks import catalog, metrics, target_health, targets
 from webhooks.models import QUEUE, Route
+from webhooks.routing import expressions
 
 stored.READ_ONLY.register(lambda: list(catalog.SAMPLES), "eventTypes")
 

@@ -6,7 +6,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from core import http
 from core.api.types import Description, Flag, Id, Input, Moment, OneLine, PartlyOffered, checked
-from webhooks import catalog, expressions
+from webhooks import catalog
+from webhooks.routing import expressions
 
 
 class CustomHeader(Input):

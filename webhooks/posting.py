@@ -8,7 +8,8 @@ from typing import Any
 from core import clock, http
 from core.settings.env import env
 from queues.jobs import Claim, Fail, Retry
-from webhooks import expressions, signing
+from webhooks import signing
+from webhooks.routing import expressions
 from webhooks.targets import Target
 
 #: How much of a reply is read, and how much of that is kept in the job's history.

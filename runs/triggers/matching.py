@@ -4,7 +4,7 @@ from typing import Any
 
 from accounts.identity import identity_of
 from core import clock
-from inbox import bounces
+from inbox import sent_records
 from inbox.listeners import NewMail
 from mail import parse
 from mail.parse import envelopes, headers
@@ -75,7 +75,7 @@ def _is_own(new: NewMail) -> bool:
     return bool(
         new.message.get("messageSpecialUse") in ("\\Sent", "\\Drafts")
         or (identity and identity.address and identity.address.address.lower() == _sender(new))
-        or (message_id and bounces.was_sent(new.account, message_id))
+        or (message_id and sent_records.was_sent(new.account, message_id))
     )
 
 

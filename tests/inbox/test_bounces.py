@@ -3,7 +3,7 @@
 import pytest
 
 from core import clock
-from inbox import bounces
+from inbox import sent_records
 from inbox.models import SentMessage, SentRecipient
 from outbox.models import Bounce
 from tests.admin.visitor import Visitor, staff
@@ -144,7 +144,7 @@ def test_a_report_without_a_message_id_is_not_tied_to_another_account_s_mail(des
 
 def test_an_old_mail_and_a_refused_recipient_do_not_count_for_a_report(desk, user, sync, relay):
     send(desk, sync)
-    SentRecipient.objects.update(created=clock.now() - bounces.LEAST_DAYS * clock.DAY - 1)
+    SentRecipient.objects.update(created=clock.now() - sent_records.LEAST_DAYS * clock.DAY - 1)
     queue_id = send(desk, sync)
     relay.script = in_turn("RCPT", None, "550 Not now")
     send(desk, sync, to=["bo@example.net", "ada@example.net"])
@@ -196,7 +196,7 @@ def test_the_records_go_with_age_or_with_their_account(desk, user, sync, cause):
     send(desk, sync)
     reported(user, sync, delivery_report())
     sync.stop()
-    desk.advance(bounces.LEAST_DAYS * clock.DAY - clock.HOUR)
+    desk.advance(sent_records.LEAST_DAYS * clock.DAY - clock.HOUR)
     desk.schedule()
     assert (SentMessage.objects.count(), Bounce.objects.count()) == (1, 1)
     if cause == "age":

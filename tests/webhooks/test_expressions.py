@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from webhooks import catalog, expressions
+from webhooks import catalog
+from webhooks.routing import expressions
 
 
 @pytest.mark.parametrize(

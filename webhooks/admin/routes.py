@@ -11,10 +11,11 @@ from core.admin.editors import Editor
 from core.admin.forms import ApiForm, Section
 from core.errors import InvalidInput
 from queues.log import resend
-from webhooks import catalog, options, route_trials, routes
+from webhooks import catalog, options
 from webhooks.admin import targets, waiting
 from webhooks.inputs import DryRun, NewRoute, RouteChange
 from webhooks.models import QUEUE, Route
+from webhooks.routing import route_trials, routes
 
 LINKS.register(
     Link(

@@ -16,11 +16,12 @@ from queues import destinations, queries
 from queues.admin.selection import Selection
 from queues.log import resend
 from queues.models import DELAYED, FAILED, WAITING
-from webhooks import catalog, operations, route_trials, routes, targets
+from webhooks import catalog, operations, targets
 from webhooks.admin import replay
 from webhooks.inputs import Replay, Sample, SampleName
 from webhooks.log.event_log import LOG
 from webhooks.models import GLOBAL, QUEUE, TargetState
+from webhooks.routing import route_trials, routes
 
 LINKS.register(
     Link(

@@ -5,10 +5,10 @@ from ninja import Query
 from core.api.guard import Request
 from core.api.paging import Paging
 from core.api.routes import Routes
-from webhooks import route_trials
-from webhooks import routes as stored_routes
 from webhooks.inputs import DryRun, NewRoute, RouteChange
 from webhooks.models import Route
+from webhooks.routing import route_trials
+from webhooks.routing import routes as stored_routes
 
 routes = Routes("Webhook routes", group="webhook")
 

@@ -3,7 +3,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from core.errors import ApiError
-from webhooks import options, routes, signing
+from webhooks import options, signing
+from webhooks.routing import routes
 
 
 class Command(BaseCommand):

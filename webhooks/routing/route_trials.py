@@ -11,8 +11,9 @@ from django.utils.text import Truncator
 
 from core import ids
 from core.models import Account
-from webhooks import catalog, events, expressions, options, posting
+from webhooks import catalog, events, options, posting
 from webhooks.models import Route
+from webhooks.routing import expressions
 
 _MOST_NAMED = 10
 

@@ -1,0 +1,1 @@
+"""Routes: further targets, each with a filter and a map."""
