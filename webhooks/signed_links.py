@@ -11,7 +11,7 @@ from typing import Any
 
 from core.http.urls import parse_url
 from core.jsontext import to_json
-from webhooks import options
+from webhooks import options, signing
 
 
 class BadSignature(Exception):
@@ -52,7 +52,7 @@ def verify(data: str, sig: str) -> dict[str, Any]:
 
 
 def _signature(content: bytes, secret: str) -> str:
-    return _encode(hmac.digest(secret.encode(), content, "sha256"))
+    return _encode(signing.digest(secret, content))
 
 
 def _encode(content: bytes) -> str:

@@ -22,14 +22,15 @@ def headers(message_id: str, body: bytes, secret: str, retired: Retired) -> list
     signed = f"{message_id}.{timestamp}.".encode() + body
     keys = [secret, *(old for old, until in retired if until > now)]
     return [
-        ("X-EE-Wh-Signature", base64.urlsafe_b64encode(_sign(secret, body)).rstrip(b"=").decode()),
+        ("X-EE-Wh-Signature", base64.urlsafe_b64encode(digest(secret, body)).rstrip(b"=").decode()),
         ("webhook-id", message_id),
         ("webhook-timestamp", timestamp),
-        ("webhook-signature", " ".join(f"v1,{base64.b64encode(_sign(key, signed)).decode()}" for key in keys)),
+        ("webhook-signature", " ".join(f"v1,{base64.b64encode(digest(key, signed)).decode()}" for key in keys)),
     ]
 
 
-def _sign(secret: str, content: bytes) -> bytes:
+def digest(secret: str, content: bytes) -> bytes:
+    """HMAC-SHA256. `hmac.digest` would release the GIL, however short the content."""
     signature = _keyed(secret).copy()
     signature.update(content)
     return signature.digest()

@@ -1,6 +1,6 @@
 """Where an event goes. This is asked again at every attempt, so changed settings apply to waiting jobs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from core import db, masking
@@ -29,6 +29,16 @@ class Target:
     map: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class _Own:
+    """An `AccountTarget`, without the cost of a model. The default is a blank one."""
+
+    account_id: str = ""
+    url: str = ""
+    url_set_by: str = ""
+    headers: Headers = field(default_factory=list)
+
+
 def account_key(account: str) -> str:
     return f"account:{account}"
 
@@ -44,7 +54,7 @@ def routes() -> dict[str, Route]:
 
 
 @config_cache.cached
-def _own_target(account: str) -> AccountTarget | None:
+def _own_target(account: str) -> _Own | None:
     """A blank one if the account has none, and None if there is no such account."""
     rows = db.query(
         "SELECT url, url_set_by, headers FROM core_account LEFT JOIN webhooks_accounttarget ON account_id = id"
@@ -54,9 +64,7 @@ def _own_target(account: str) -> AccountTarget | None:
     if not rows:
         return None
     [(url, url_set_by, headers)] = rows
-    return AccountTarget(
-        account_id=account, url=decrypted(url) or "", url_set_by=url_set_by or "", headers=decrypted(headers) or []
-    )
+    return _Own(account, decrypted(url) or "", url_set_by or "", decrypted(headers) or [])
 
 
 def is_of_deleted_account(account: str, event: str) -> bool:
@@ -66,7 +74,7 @@ def is_of_deleted_account(account: str, event: str) -> bool:
 @config_cache.cached
 def for_event(account: str, event: str, route_id: str | None) -> Target | str:
     """The target, or else the reason why the event is not sent."""
-    own = AccountTarget() if event == ACCOUNT_DELETED or not account else _own_target(account)
+    own = _Own() if event == ACCOUNT_DELETED or not account else _own_target(account)
     if own is None:
         return "The account has been deleted"
     if not options.enabled():
@@ -96,7 +104,7 @@ def by_key(key: str) -> Target | None:
     """Whether or not it is switched on. None if it has no URL."""
     kind, _, name = key.partition(":")
     if key == GLOBAL and options.url():
-        return _of_account(AccountTarget())
+        return _of_account(_Own())
     if kind == "account" and (own := _own_target(name)) and own.url:
         return _of_account(own)
     if kind == "route" and name in routes():
@@ -109,7 +117,7 @@ def all_keys() -> list[str]:
     return [GLOBAL] * bool(options.url()) + [route.key for route in routes().values()] + own
 
 
-def _of_account(own: AccountTarget) -> Target:
+def _of_account(own: _Own) -> Target:
     """The global headers never go to a URL that a bound token chose, nor that token's headers to the global URL."""
     if own.url:
         key, url = account_key(own.account_id), own.url

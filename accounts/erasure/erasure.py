@@ -4,7 +4,6 @@ A table is searched outside any transaction, and its rows are changed in short o
 erasures, so one that is interrupted is finished by repeating it.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -107,7 +106,7 @@ def short_transaction() -> Iterator[None]:
     with transaction.atomic(), locks.deferring():
         config_cache.pin()
         yield
-    time.sleep(batches.PAUSE_SECONDS)
+    batches.pause()
 
 
 def _text_fields(model: type[Model]) -> list[Any]:

@@ -76,7 +76,7 @@ def relay_of(account_id: str, gateway_id: str | None) -> Relay | None:
         return None
     if gateway_id:
         return _gateway_relay(account_id, account, gateway_id, seen=())
-    grant = logins.grant_of(account_id)
+    grant = logins.grant_of(account_id) if account.has_grant else None
     fields = grant.sending_fields(account.config) if grant else account.config
     smtp = fields.get("smtp", {})
     credentials = None

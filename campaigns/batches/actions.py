@@ -3,13 +3,14 @@
 import math
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from django.db import transaction
 
 from campaigns.batches import queries
 from campaigns.models import Batch, BatchMail
 from campaigns.models.batches import QUEUED
-from core import clock, db, log
+from core import clock, log
 from core.db import batches
 from core.errors import ApiError
 from outbox.models import QUEUE
@@ -19,7 +20,7 @@ from queues.models import ACTIVE, DELAYED, WAITING
 
 #: For each account. Every claim for a destination steps over its paused batches.
 MOST_PAUSED = 100
-#: The mails that one transaction cancels. On SQLite, submits wait for it.
+#: The most mails that one transaction cancels.
 _AT_A_TIME = 200
 #: A request cancels for this long at most. From then on the scheduler does, which is no harm if a command still is.
 REQUEST_SECONDS = 20
@@ -67,15 +68,12 @@ def _take_mail(batch: Batch, seconds: float, progress: Progress | None = None) -
     queued = BatchMail.objects.filter(batch=batch.key, status=QUEUED, changed__lte=batch.cancelled_at)
     queue_ids = sorted(queued.values_list("id", flat=True))
     cancelled, until = 0, time.monotonic() + seconds
-    for start in range(0, len(queue_ids), _AT_A_TIME):
-        began = time.monotonic()
-        if start and began >= until:
-            return cancelled
-        cancelled += _cancel_jobs(queue_ids[start : start + _AT_A_TIME], batch.cancelled_by)
+    for done, taken in batches.in_transactions(queue_ids, partial(_cancel_jobs, by=batch.cancelled_by), _AT_A_TIME):
+        cancelled += taken
         if progress:
-            progress(min(start + _AT_A_TIME, len(queue_ids)), len(queue_ids))
-        if not db.is_postgres():  # SQLite's one write lock is not fair, so it is left free for a share of the time
-            time.sleep(max(batches.PAUSE_SECONDS, (time.monotonic() - began) / 4))
+            progress(done, len(queue_ids))
+        if done < len(queue_ids) and time.monotonic() >= until:
+            return cancelled
     with transaction.atomic():
         # Unless it has been cancelled again meanwhile, which may take later mail.
         for current in Batch.objects.select_for_update().filter(key=batch.key, cancelled_at=batch.cancelled_at):
@@ -84,7 +82,6 @@ def _take_mail(batch: Batch, seconds: float, progress: Progress | None = None) -
     return cancelled
 
 
-@transaction.atomic
 def _cancel_jobs(queue_ids: Sequence[str], by: str) -> int:
     for queue_id, state in transitions.lock(queue_ids).items():
         if state == ACTIVE:

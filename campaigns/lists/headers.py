@@ -1,6 +1,5 @@
 """The header fields of a list's mail (RFC 2369, 2919 and 8058), and the link in them."""
 
-import re
 from dataclasses import dataclass
 
 from core.http.urls import parse_url
@@ -27,7 +26,7 @@ def for_recipient(
     if len(url) > _LONGEST_URL:  # the Message-ID only labels the event
         url = signed_links.url(base_url, "/unsubscribe", payload, secret)
     # One that still fits no line is folded. Clients ignore white space between the brackets (RFC 2369, 2).
-    foldable = " ".join(re.findall(f".{{1,{_LONGEST_URL}}}", url))
+    foldable = " ".join(url[start : start + _LONGEST_URL] for start in range(0, len(url), _LONGEST_URL))
     fields = [
         ("List-ID", f"<{list_id}.{_host(base_url)}>"),
         ("List-Unsubscribe", f"<{foldable}>"),

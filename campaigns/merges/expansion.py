@@ -47,6 +47,8 @@ class Expansion:
         first.batch_id = submission.batch_id or ids.hex_serial()
         self.submission, self.sample = pipeline.prepare_sample(account_id, personalize.with_content(first, content))
         self._mail = MailJob.of(self.sample.job)
+        #: Filled in anew for each entry, since a copy would cost as much as its template.
+        self._entry_mail = replace(self._mail)
         self.batch_id: str = first.batch_id
         #: Not rendered.
         self.subject = self._mail.subject
@@ -107,16 +109,10 @@ class Expansion:
         date = None if self._has_date_header and scheduled == sample.created else scheduled
         entry = Entry(given.to.name, given.to.address, message_id, date, {"params": given.params or {}})
         self._add_list_fields(entry)
-        if self.shared.is_rendered:
-            self._check_content(entry)
-        mail = replace(
-            sample,
-            subject=self._rendered_subject(entry),
-            queue_id=ids.hex_serial(),
-            message_id=message_id,
-            recipients=RecipientStatus([entry.address]),
-            scheduled=scheduled,
-        )
+        mail = self._entry_mail
+        mail.subject = self._try_template(entry) if self.shared.is_rendered else sample.subject
+        mail.queue_id, mail.message_id, mail.scheduled = ids.hex_serial(), message_id, scheduled
+        mail.recipients = RecipientStatus([entry.address])
         return mail, entry
 
     def _add_list_fields(self, entry: Entry) -> None:
@@ -130,20 +126,18 @@ class Expansion:
                 "unsubscribeUrl": found.unsubscribe_url,
             }
 
-    def _check_content(self, entry: Entry) -> None:
-        """Raise what building its message would. That is slow, so it is done only if there may be too many images."""
-        shared = self.shared
-        html = rendering.check_entry(shared.content, shared.context | entry.context, shared.now)
-        quoted = shared.quote.html if shared.quote else None
-        if len(shared.draft.attachments) + sum(map(self._count_images, [*html, quoted or ""])) > MAX_ATTACHMENTS:
-            shared.build(to_json(entry, asdict).encode())
+    def _try_template(self, entry: Entry) -> str:
+        """Raise what building its message would, and give its subject.
 
-    def _rendered_subject(self, entry: Entry) -> str:
+        Building is slow, so it is done only if there may be too many images.
+        """
         shared = self.shared
-        if not shared.is_rendered or "{{" not in (shared.content.subject or ""):
-            return self._mail.subject
-        rendered = rendering.render(Content(shared.content.subject), shared.context | entry.context, shared.now)
-        return clean_text(rendered.subject or "")
+        fields = rendering.substitute(shared.content, shared.context | entry.context, shared.now)
+        quoted = shared.quote.html if shared.quote else None
+        html = [*fields.get("html", ()), quoted or ""]
+        if len(shared.draft.attachments) + sum(map(self._count_images, html)) > MAX_ATTACHMENTS:
+            shared.build(to_json(entry, asdict).encode())
+        return clean_text("".join(fields["subject"])) if "{{" in (shared.content.subject or "") else self.subject
 
 
 def _count_data_urls(html: str) -> int:

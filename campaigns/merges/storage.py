@@ -7,7 +7,6 @@
 After a crash or an error, `tidy` deletes a merge that did not reach 2, and finishes one that did.
 """
 
-import json
 import math
 import time
 import zlib
@@ -19,12 +18,12 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from campaigns.models import Batch, Merge, MergeContent, PendingEntries
+from campaigns.models import Merge, MergeContent, PendingEntries
 from campaigns.models.merges import QUEUED, QUEUEING, STORING
 from core import clock, db
 from core.db import batches
 from core.errors import ApiError
-from core.jsontext import to_json
+from core.jsontext import from_json, to_json
 from core.settings import config_cache
 from core.settings.env import MEGABYTE
 from outbox.models import QUEUE, Message
@@ -47,6 +46,11 @@ _CONTENT, _ENTRIES = "campaigns_mergecontent", "campaigns_pendingentries"
 def pack(entries: Iterable[tuple[NewJob, str]]) -> list[bytes]:
     """Jobs with their own data, as pieces for `stage`."""
     return [zlib.compress(f"[{','.join(piece)}]".encode(), 1) for piece in _in_pieces(entries)]
+
+
+def _unpacked(piece: bytes) -> list[tuple[dict[str, Any], str]]:
+    entries: list[tuple[dict[str, Any], str]] = from_json(zlib.decompress(piece).decode())
+    return entries
 
 
 def _in_pieces(entries: Iterable[tuple[NewJob, str]]) -> Iterator[list[str]]:
@@ -76,7 +80,7 @@ def _write(merge_id: str, table: str, pieces: list[tuple[int, bytes]]) -> None:
     with transaction.atomic():
         _leave_storing_for(STORING, merge_id)
         db.insert(f"{table} (merge, number, data)", [(merge_id, *piece) for piece in pieces])
-    time.sleep(batches.PAUSE_SECONDS)
+    batches.pause()
 
 
 def accept(merge_id: str) -> None:
@@ -98,10 +102,11 @@ def _move(merge_id: str, expected: str, state: str) -> bool:
 def queue_pending(merge: Merge, until: float = math.inf) -> None:
     """Any number of processes may do this at once. `until` is a time of `time.monotonic`."""
     first = f"SELECT number, data FROM {_ENTRIES} WHERE merge = ? ORDER BY number LIMIT 1"
-    while rows := db.query(first, [merge.id]):
-        if time.monotonic() > until or not _queue_piece(merge, *rows[0]):
-            return
-        time.sleep(batches.PAUSE_SECONDS)
+    with db.reusing_plans():
+        while rows := db.query(first, [merge.id]):
+            if time.monotonic() > until or not _queue_piece(merge, *rows[0]):
+                return
+            batches.pause()
     with transaction.atomic():
         _move(merge.id, QUEUEING, QUEUED)
         release([merge.id])  # its mail may all be sent by now
@@ -111,7 +116,7 @@ def _queue_piece(merge: Merge, number: int, data: bytes) -> bool:
     """False if the merge is no longer being queued."""
     mails = [
         pipeline.Prepared(NewJob(**job), own.encode(), None, merge.proxy, None, {}, shared=merge.id)
-        for job, own in json.loads(zlib.decompress(data))
+        for job, own in _unpacked(data)
     ]
     with transaction.atomic():
         config_cache.block_changes()  # or its account could be deleted without these jobs
@@ -126,8 +131,8 @@ def _queue_piece(merge: Merge, number: int, data: bytes) -> bool:
 
 def _cancel_with_batch(jobs: Sequence[NewJob], accepted: int) -> None:
     """If the batch was cancelled before these had their jobs. Adding them has locked it, so a later one finds them."""
-    cancelled = Batch.objects.filter(key=jobs[0].group, cancelled_at__gte=accepted)
-    for by in cancelled.values_list("cancelled_by", flat=True):
+    cancelled = "SELECT cancelled_by FROM campaigns_batch WHERE key = ? AND cancelled_at >= ?"
+    for (by,) in db.query(cancelled, [jobs[0].group, accepted]):
         transitions.delete(QUEUE, [job.id for job in jobs], UNFINISHED, by)
 
 
@@ -157,7 +162,7 @@ def replace_content(merge_id: str, content: bytes) -> None:
 def pending_entries(merge_id: str) -> Iterator[tuple[dict[str, Any], str]]:
     """The fields of the job, and the own data, of each entry that has no job yet."""
     for (data,) in db.query(f"SELECT data FROM {_ENTRIES} WHERE merge = ?", [merge_id]):
-        yield from json.loads(zlib.decompress(data))
+        yield from _unpacked(data)
 
 
 def release(merge_ids: Collection[str]) -> None:

@@ -1,6 +1,6 @@
 """Renders a mail's content: Handlebars in each field, then Markdown. Pure functions, with no database."""
 
-from campaigns.rendering.content import Content, check, check_entry, render
+from campaigns.rendering.content import Content, check, render, substitute
 from campaigns.rendering.errors import RenderError
 
-__all__ = ["Content", "RenderError", "check", "check_entry", "render"]
+__all__ = ["Content", "RenderError", "check", "render", "substitute"]

@@ -61,7 +61,7 @@ def render(content: Content, context: dict[str, Any], now_ms: int) -> Content:
     `context` holds JSON values. The result, and whether a limit is exceeded, depend on the arguments alone. The order
     of an object's keys is part of that, as `#each` follows it.
     """
-    fields = {name: "".join(pieces) for name, pieces in _substitute(content, context, now_ms).items()}
+    fields = {name: "".join(pieces) for name, pieces in substitute(content, context, now_ms).items()}
     if content.format == "markdown" and "html" in fields:
         fields["html"] = markdown.to_html(fields["html"])
     return Content(
@@ -73,12 +73,8 @@ def render(content: Content, context: dict[str, Any], now_ms: int) -> Content:
     )
 
 
-def check_entry(content: Content, context: dict[str, Any], now_ms: int) -> list[str]:
-    """Raise exactly what `render` would, but sooner. Gives `html` in pieces, which are neither joined nor converted."""
-    return _substitute(content, context, now_ms).get("html", [])
-
-
-def _substitute(content: Content, context: dict[str, Any], now_ms: int) -> dict[str, list[str]]:
+def substitute(content: Content, context: dict[str, Any], now_ms: int) -> dict[str, list[str]]:
+    """Raise exactly what `render` would, but sooner. Gives each field in pieces, neither joined nor converted."""
     run, fields = Run(now_ms), {}
     for field, source in _templates(content):
         try:

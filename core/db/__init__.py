@@ -14,7 +14,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, InterfaceError, InternalError, OperationalError, connections
+from django.db import DEFAULT_DB_ALIAS, Error, InterfaceError, InternalError, OperationalError, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
@@ -116,6 +116,22 @@ def reuse_plans() -> None:
         _thread.statements.expire()
     except Exception:
         _raise_as_django_error()
+
+
+@contextmanager
+def reusing_plans() -> Iterator[None]:
+    """`reuse_plans` for one long task, on a thread that may give its connection to another afterwards."""
+    if _thread.statements:
+        yield
+        return
+    try:
+        reuse_plans()
+        yield
+    finally:
+        statements, _thread.statements = _thread.statements, None
+        if statements:
+            with suppress(Error), connections[DEFAULT_DB_ALIAS].wrap_database_errors:
+                statements.drop()
 
 
 def _driver() -> Any:

@@ -22,6 +22,12 @@ _SQLITE_SECONDS, _POSTGRES_SECONDS = 0.01, 0.04
 _FEWEST = 25
 
 
+def pause() -> None:
+    """Between two transactions of a long task. PostgreSQL's writers do not wait for each other."""
+    if not db.is_postgres():
+        time.sleep(PAUSE_SECONDS)
+
+
 def keys_of(rows: QuerySet[Any], most: int | None = None) -> list[Any]:
     """Sorted. They are fetched in chunks, between which other threads have the GIL."""
     return sorted(rows.order_by().values_list("pk", flat=True)[:most].iterator(1000))

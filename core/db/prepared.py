@@ -8,6 +8,7 @@ one, and a queue's table can fill within seconds, so no plan is kept for long.
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from psycopg import Connection, OperationalError, errors, pq
@@ -18,6 +19,8 @@ PLAN_SECONDS = 2
 MOST_PREPARED = 500
 
 _SUCCESS = (pq.ExecStatus.COMMAND_OK, pq.ExecStatus.TUPLES_OK)
+#: Never used twice, since a connection may still have statements that could not be dropped.
+_numbers = count()
 
 
 @dataclass(slots=True)
@@ -48,11 +51,14 @@ class Statements:
     def expire(self) -> None:
         """Drop old plans, and the statements if there are too many. Not inside a transaction."""
         if len(self._names) > MOST_PREPARED:
-            self._checked(self.connection.pgconn.exec_(b"DEALLOCATE ALL"))
-            self._names.clear()
+            self.drop()
         elif time.monotonic() - self._planned_at > PLAN_SECONDS:
             self._checked(self.connection.pgconn.exec_(b"DISCARD PLANS"))
             self._planned_at = time.monotonic()
+
+    def drop(self) -> None:
+        self._names.clear()
+        self._checked(self.connection.pgconn.exec_(b"DEALLOCATE ALL"))
 
     def run(self, sql: str, parameters: Sequence[Any]) -> Result:
         libpq, transformer = self.connection.pgconn, self._transformer
@@ -69,7 +75,7 @@ class Statements:
         return Result(rows, len(rows))
 
     def _prepare(self, sql: str, types: tuple[int, ...] | None) -> bytes:
-        name = f"postroom_{len(self._names)}".encode()
+        name = f"postroom_{next(_numbers)}".encode()
         self._checked(self.connection.pgconn.prepare(name, numbered(sql).encode(), types))
         self._names[sql, types] = name
         return name

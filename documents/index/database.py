@@ -1,7 +1,6 @@
 """The index in the database: FTS5 on SQLite, a tsvector on PostgreSQL."""
 
 import json
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,7 +49,7 @@ def drop_deleted_words() -> None:
             if db.query("SELECT total_changes()")[0][0] - before < 2:  # FTS5's sign that nothing was left to do
                 return
         pages = _PAGES_PER_MERGE
-        time.sleep(batches.PAUSE_SECONDS)
+        batches.pause()
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,6 +7,7 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from django.db import connection
@@ -26,6 +27,8 @@ RETRY_SECONDS = 30
 _FASTEST_GROWTH = 10
 #: The pause after a count is at least this many times what the count took.
 _PAUSE_FACTOR = 50
+#: After a count that took this many milliseconds, the next is made in the background.
+_SLOW_COUNT = 20
 _CODES = {"backlog-full": "BacklogFull", "disk-full": "DiskFull"}
 
 
@@ -33,7 +36,9 @@ class Limits:
     def __init__(self) -> None:
         self._reasons: list[Notice] = []
         self._refreshing = threading.Lock()
-        self._refreshed_at = self._counted_at = self._count_valid_for = self._backlog = 0
+        self._refreshed_at = self._counted_at = self._count_valid_for = self._count_took = self._backlog = 0
+        #: Counts a long backlog, so that no submit waits for that.
+        self.counter = threading.Thread()
 
     def reasons(self) -> list[Notice]:
         """Why mail is refused now. One thread refreshes the result, while the others use the previous one."""
@@ -58,16 +63,25 @@ class Limits:
         self._count_valid_for -= mails // _FASTEST_GROWTH
 
     def _refresh(self, now: int) -> None:
-        if abs(now - self._counted_at) >= self._count_valid_for:
-            self._count(now)
+        if abs(now - self._counted_at) >= self._count_valid_for and not self.counter.is_alive():
+            if self._count_took < _SLOW_COUNT:
+                self._count(now)
+            else:
+                self.counter = threading.Thread(target=self._count_aside, args=[now], name="backlog", daemon=True)
+                self.counter.start()
         self._reasons, self._refreshed_at = [*_of_backlog(self._backlog), *_of_disk()], now
+
+    def _count_aside(self, now: int) -> None:
+        """The next refresh uses the result, or tries again."""
+        with suppress(*db.UNAVAILABLE), db.brief_connection():
+            self._count(now)
 
     def _count(self, now: int) -> None:
         began = time.monotonic()
         sql = f"SELECT count(*) FROM queues_job WHERE state IN {db.marks(UNFINISHED)} AND queue = ?"
         [(self._backlog,)] = db.query(sql, [*UNFINISHED, QUEUE])
         took = int((time.monotonic() - began) * clock.SECOND)
-        self._counted_at = now
+        self._counted_at, self._count_took = now, took
         self._count_valid_for = max((env.max_backlog - self._backlog) // _FASTEST_GROWTH, took * _PAUSE_FACTOR)
 
 

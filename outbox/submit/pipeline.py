@@ -96,10 +96,9 @@ def recheck_for(
     return recheck
 
 
-@config_cache.cached
 def _created(account_id: str) -> int | None:
-    rows = db.query("SELECT created FROM core_account WHERE id = ?", [account_id])
-    return rows[0][0] if rows else None
+    account = identity_of(account_id)
+    return account.created if account else None
 
 
 def prepare(account_id: str, submission: Submission) -> Prepared:

@@ -1,10 +1,8 @@
 """Reading and changing the lists. The API, the admin, the command and the workers all come through here."""
 
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts import accounts
@@ -104,13 +102,14 @@ def add(account_id: str, reasons: dict[str, str], source: str) -> int:
     if new and (total := matching(account_id).count() + len(new)) > MOST_ADDRESSES:
         message = f"The list would hold {total:,} addresses, and its limit is {MOST_ADDRESSES:,}"
         raise ApiError(409, message, code="ListFull")
-    for start in range(0, len(new), _AT_A_TIME):
-        with transaction.atomic():
-            config_cache.block_changes()
-            accounts.find(account_id)  # it may have been deleted meanwhile
-            store([NewEntry(account_id, key, source, keyed[key]) for key in new[start : start + _AT_A_TIME]])
-        time.sleep(batches.PAUSE_SECONDS)
-    return len(new)
+
+    def add_some(keys: Sequence[str]) -> int:
+        config_cache.block_changes()
+        accounts.find(account_id)  # it may have been deleted meanwhile
+        store([NewEntry(account_id, key, source, keyed[key]) for key in keys])
+        return len(keys)
+
+    return sum(added for _, added in batches.in_transactions(new, add_some, _AT_A_TIME))
 
 
 def remove(account_id: str, address: str) -> bool:

@@ -186,8 +186,8 @@ def test_the_whole_merge_must_fit_the_backlog(shop, monkeypatch):
 
 
 def test_a_merge_that_renders_too_slowly_queues_nothing(shop, monkeypatch):
-    real = expansion.rendering.check_entry
-    monkeypatch.setattr(expansion.rendering, "check_entry", lambda *given: (shop.advance(40_000), real(*given))[1])
+    real = expansion.rendering.substitute
+    monkeypatch.setattr(expansion.rendering, "substitute", lambda *given: (shop.advance(40_000), real(*given))[1])
     assert (merge(shop).body["code"], rows()) == ("MergeTooSlow", set())
 
 

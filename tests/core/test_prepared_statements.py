@@ -79,3 +79,31 @@ def test_a_plan_for_a_small_table_is_not_kept_once_that_has_grown(reusing, monke
     monkeypatch.setattr(prepared, "PLAN_SECONDS", 0)
     db.reuse_plans()
     assert expected_rows() > 10 * before
+
+
+def test_a_long_task_leaves_no_statement_on_its_connection(app):
+    db.disconnect()
+    for name in "ab":
+        with pytest.raises(IntegrityError), db.reusing_plans():
+            db.execute(ADD, [name])
+            assert prepared_statements()[prepared.numbered(ADD)] == 1
+            db.execute(ADD, [name])
+        assert prepared_statements() == {}
+
+
+def test_a_long_task_that_fails_inside_a_transaction_does_not_break_the_next(app):
+    db.disconnect()
+    with pytest.raises(IntegrityError), transaction.atomic(), db.reusing_plans():
+        db.execute(ADD, ["a"])
+        db.execute(ADD, ["a"])
+    with db.reusing_plans():
+        assert db.execute(ADD, ["a"]) == 1
+    assert prepared_statements() == {}
+
+
+def test_the_tables_that_every_mail_goes_through_have_no_index_for_like(app):
+    tables = {table for (table,) in db.query("SELECT tablename FROM pg_indexes WHERE indexdef LIKE '%pattern_ops%'")}
+    assert "core_token" in tables
+    assert tables.isdisjoint(
+        ["queues_job", "outbox_message", "outbox_delivery", "webhooks_loggedevent", "campaigns_batchmail"]
+    )

@@ -1,7 +1,7 @@
 """Runs schemathesis against a seeded installation: `python -m tests.fuzz.api [--postgres] ST [its options]`.
 
 ST is the path of schemathesis's `st`. Generated requests name hosts that Postroom then connects to,
-so everything runs in a network namespace that has only loopback. Making one needs root.
+so everything runs in a network namespace that has only loopback, with a resolver that knows no name. That needs root.
 """
 
 import json
@@ -14,7 +14,6 @@ import sys
 import tempfile
 from collections import Counter
 from contextlib import ExitStack
-from itertools import product
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -31,6 +30,7 @@ _CONFIGURATION = '[checks.not_a_server_error]\nexpected-statuses = ["2xx", "3xx"
 _REPOINTS = re.compile(
     r"POST /v1/(settings|account|gateway)$|PUT /v1/(account/\{account\}|gateway/.*|oauth2/.*|settings/.*)$"
 )
+_OF_A_MAILBOX = re.compile(r"/v1/account/\{account\}/(message|mailbox|attachment|text|search)")
 #: In a body, these take any text, so real values would only make the input tamer.
 _FREE_TEXT = ("html", "name", "text")
 #: Ends the name of a schema's copy for requests. Replies are checked against the original.
@@ -79,7 +79,17 @@ def document_for(stage, document, real, is_pinned):
     return document | {"paths": paths, "components": document["components"] | {"schemas": schemas | copies}}
 
 
-def fuzz(stack, real, program, options):
+def passes(document, real, mailboxes):
+    """The mode and the document of each run. A message's id fits only its own account, so each mailbox has a run."""
+    paths = {path: operations for path, operations in document["paths"].items() if _OF_A_MAILBOX.match(path)}
+    for stage in range(STAGES):
+        for mailbox in mailboxes:
+            yield "positive", document_for(stage, document | {"paths": paths}, real | mailbox, is_pinned=True)
+        for mode in ("positive", "all"):
+            yield mode, document_for(stage, document, real, is_pinned=mode == "positive")
+
+
+def fuzz(stack, real, mailboxes, program, options):
     """Whether every check passed. Each stage runs with valid input about real things, and then with any input.
 
     No stage both lists tokens and deletes them, so ours survives.
@@ -89,9 +99,11 @@ def fuzz(stack, real, program, options):
     for operation in (one for operations in document["paths"].values() for one in operations.values()):
         # It describes the whole stream, but schemathesis would check each event against it.
         operation["responses"].get("200", {}).get("content", {}).get("text/event-stream", {}).pop("schema", None)
-    for stage, mode in product(range(STAGES), ("positive", "all")):
-        file = stack.folder / f"stage-{stage}-{mode}.json"
-        file.write_text(json.dumps(document_for(stage, document, real, is_pinned=mode == "positive")))
+    for number, (mode, part) in enumerate(passes(document, real, mailboxes)):
+        if not part["paths"]:
+            continue
+        file = stack.folder / f"pass-{number}.json"
+        file.write_text(json.dumps(part))
         command = [program, "run", file, "--url", f"http://127.0.0.1:{stack.port}", "--checks", CHECKS, "--mode", mode]
         command += ["--header", f"Authorization: Bearer {stack.token}", "--phases", "coverage,fuzzing"]
         command += ["--suppress-health-check", "all", "--warnings", "off", "--continue-on-failure", "--no-shrink"]
@@ -114,6 +126,13 @@ def crashes(stack):
     return Counter(f"{entry['msg']}\n{entry['stack'][-1500:]}" for entry in entries if entry.get("stack"))
 
 
+def system_resolver(folder):
+    """A stand-in that also answers `getaddrinfo`. Only this mount namespace sees the new resolv.conf."""
+    (folder / "resolv.conf").write_text("nameserver 127.0.0.1\n")
+    subprocess.run(["mount", "--bind", folder / "resolv.conf", "/etc/resolv.conf"], check=True)
+    return DnsPeer(port=53)
+
+
 def main(arguments):
     with ExitStack() as exits:
         if arguments[0] == "--postgres":
@@ -122,10 +141,10 @@ def main(arguments):
             services.POSTGRES = None
         stack = Stack(Path(exits.enter_context(tempfile.TemporaryDirectory(prefix="postroom-fuzz-"))))
         exits.callback(stack.close)
-        stack.env["POSTROOM_DNS_SERVERS"] = f"127.0.0.1:{exits.enter_context(DnsPeer()).port}"
+        stack.env["POSTROOM_DNS_SERVERS"] = f"127.0.0.1:{exits.enter_context(system_resolver(stack.folder)).port}"
         stack.env["POSTROOM_AUTOCONFIG_DATABASE"] = "off"
         stack.start()
-        passed = fuzz(stack, seed(stack, exits), Path(arguments[0]).absolute(), arguments[1:])
+        passed = fuzz(stack, *seed(stack, exits), Path(arguments[0]).absolute(), arguments[1:])
         for route, method in never_accepted(stack):
             print(f"Never accepted: {method.upper()} {route}")
         found = crashes(stack)
@@ -138,9 +157,13 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     if sys.argv[1] != "--inside":
-        os.execvp("unshare", ["unshare", "--net", sys.executable, "-m", __spec__.name, "--inside", *sys.argv[1:]])
+        os.execvp(
+            "unshare", ["unshare", "--net", "--mount", sys.executable, "-m", __spec__.name, "--inside", *sys.argv[1:]]
+        )
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("The network namespace has more than loopback.")
+    if Path("/proc/self/ns/mnt").samefile(f"/proc/{os.getppid()}/ns/mnt"):
+        sys.exit("The mount namespace is not a new one.")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # or the servers would outlive the run
     sys.exit(main(sys.argv[2:]))

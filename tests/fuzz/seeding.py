@@ -14,6 +14,8 @@ from tests.peers.smtp import SmtpPeer
 from tests.services import free_port
 
 _LATER = "2099-01-01T00:00:00Z"
+#: In each inbox, so that some are left after others have been moved or deleted.
+_MESSAGES = 8
 _WITH_ATTACHMENT = (
     b"Subject: Invoice\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\nContent-Type: text/html\r\n\r\n"
     b"<p>Hello\r\n--b\r\nContent-Type: application/pdf; name=a.pdf\r\n\r\n%PDF\r\n--b--\r\n"
@@ -21,7 +23,10 @@ _WITH_ATTACHMENT = (
 
 
 def seed(stack, exits):
-    """Real values by the name of their field. Those of an `{id}` are under the first word of its path."""
+    """Real values by the name of their field, and then those of each mailbox alone.
+
+    The values of an `{id}` are under the first word of its path.
+    """
     relay, receiver, provider, model = map(exits.enter_context, (SmtpPeer(), HttpPeer(), TokenPeer(), ModelPeer()))
     relay.script = _refuse_gone
     stack.add_account("shop", relay, webhooks=receiver.url)
@@ -51,9 +56,11 @@ def seed(stack, exits):
         "target": ["global", "account:shop", f"route:{route}"],
     }
     more = [_seed_campaigns(stack), _seed_logs(stack, relay), _seed_apis(stack, exits), _seed_automation(stack)]
-    for values in ({} if dovecot.why_unavailable() else _seed_mailbox(stack, exits), *more):
-        real = real | {name: [*real.get(name, ()), *added] for name, added in values.items()}
-    return real
+    more += [] if dovecot.why_unavailable() else [_seed_imap(stack, exits)]
+    mailboxes = [_mailbox(stack, name) for name in ("gmail", "graph", *(() if dovecot.why_unavailable() else ["shop"]))]
+    for values in (*more, *mailboxes):
+        real = real | {name: list(dict.fromkeys([*real.get(name, ()), *added])) for name, added in values.items()}
+    return real, mailboxes
 
 
 def _refuse_gone(verb, argument):
@@ -133,27 +140,39 @@ def _seed_apis(stack, exits):
         address = f"{name}@example.com"
         grant = {"provider": app, "auth": {"user": address}, "refreshToken": tokens.grant(address, *scopes)}
         stack.ok("POST", "/v1/account", {"account": name, "name": name, "email": address, "oauth2": grant})
-    gmail.mailbox("gmail@example.com").receive(_WITH_ATTACHMENT)
-    graph.mailbox("graph@example.com").deliver(_WITH_ATTACHMENT)
-    messages = [
-        stack.get(f"/v1/account/{name}/messages?path=INBOX")["messages"][0]["id"] for name in ("gmail", "graph")
-    ]
-    return {"account": ["gmail", "graph"], "app": apps, "message": messages}
+    for _ in range(_MESSAGES):
+        gmail.mailbox("gmail@example.com").receive(_WITH_ATTACHMENT)
+        graph.mailbox("graph@example.com").deliver(_WITH_ATTACHMENT)
+    return {"app": apps}
 
 
-def _seed_mailbox(stack, exits):
+def _seed_imap(stack, exits):
     user = exits.enter_context(dovecot.running()).new_user()
     exits.callback(user.close)
-    user.create("Archive")
-    user.append(_WITH_ATTACHMENT)
+    for _ in range(_MESSAGES):
+        user.append(_WITH_ATTACHMENT)
     stack.ok("PUT", "/v1/account/shop", {"imap": user.settings})
-    listing = "/v1/account/shop/messages?path=INBOX"
-    [message] = until(lambda: stack.call("GET", listing).body.get("messages"), 30, "the mailbox is listed")
+    _listed(stack, "shop")
     export = stack.ok("POST", "/v1/account/shop/export", {"startDate": "2000-01-01", "endDate": "2099-01-01"})
+    return {"exportId": [export["exportId"]]}
+
+
+def _listed(stack, account):
+    listing = f"/v1/account/{account}/messages?path=INBOX"
+    return until(lambda: stack.call("GET", listing).body.get("messages"), 30, "the mailbox is listed")
+
+
+def _mailbox(stack, account):
+    listed = _listed(stack, account)
+    messages = [stack.get(f"/v1/account/{account}/message/{message['id']}") for message in listed]
+    folders = ["Invoices", "Orders"]
+    for path in folders:
+        stack.ok("POST", f"/v1/account/{account}/mailbox", {"path": path})
     return {
-        "attachment": [message["attachments"][0]["id"]],
-        "exportId": [export["exportId"]],
-        "message": [message["id"]],
-        "path": ["INBOX", "Archive"],
-        "text": [message["text"]["id"]],
+        "account": [account],
+        "attachment": [message["attachments"][0]["id"] for message in messages],
+        "message": [message["id"] for message in messages],
+        "newPath": ["Receipts"],
+        "path": ["INBOX", *folders],
+        "text": [message["text"]["id"] for message in messages],
     }

@@ -1,12 +1,13 @@
 """New mail is refused while there is no room for it, and what was accepted still goes out."""
 
 import shutil
+from threading import Event
 from types import SimpleNamespace
 
 import pytest
 
 from core import db
-from core.clock import MINUTE
+from core.clock import MINUTE, SECOND
 from core.monitoring import doctor
 from core.settings.env import MEGABYTE, env
 from outbox.submit import backpressure
@@ -75,6 +76,19 @@ def test_a_backlog_far_from_its_limit_is_seldom_counted(shop, monkeypatch):
         shop.advance(minutes * MINUTE)
         shop.submit()
         assert backpressure.limits._backlog == counted
+
+
+def test_no_submit_waits_for_a_slow_count(shop, monkeypatch):
+    fill(shop)
+    monkeypatch.setattr(backpressure, "_SLOW_COUNT", 0)
+    counts, count = Event(), backpressure.limits._count
+    monkeypatch.setattr(backpressure.limits, "_count", lambda now: counts.wait(30) and count(now))
+    assert shop.try_submit().status == 200
+    counts.set()
+    backpressure.limits.counter.join()
+    shop.advance(SECOND)
+    assert shop.try_submit().body["code"] == "BacklogFull"
+    backpressure.limits.counter.join()
 
 
 @sqlite_only

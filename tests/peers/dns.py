@@ -17,10 +17,10 @@ class DnsPeer:
     For other types it has a dict: {"MX": ["10 mx.example.test."]}.
     """
 
-    def __init__(self):
+    def __init__(self, port=0):
         self.records = {}
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
-        self._socket.bind(("127.0.0.1", 0))
+        self._socket.bind(("127.0.0.1", port))
         self.port = self._socket.getsockname()[1]
         self._thread = threading.Thread(target=self._serve, daemon=True)
 

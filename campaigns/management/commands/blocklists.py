@@ -8,6 +8,7 @@ from campaigns.lists.inputs import NewBlocks
 from core import terminal
 from core.api import validation
 from core.errors import ApiError, InvalidInput
+from queues.cli.command import Exit
 
 _COLUMNS = {"ADDRESS": "recipient", "SINCE": "created", "SOURCE": "source", "ACCOUNT": "account", "REASON": "reason"}
 
@@ -43,7 +44,7 @@ class Command(BaseCommand):
         except InvalidInput as error:
             raise CommandError(f"{error.explain()}. Nothing was changed.") from None
         except ApiError as error:
-            raise CommandError(f"{error}.") from None
+            raise CommandError(f"{error}.", returncode=Exit.NOT_FOUND if error.status == 404 else 1) from None
 
 
 def _lists(*, as_json: bool) -> str:

@@ -12,6 +12,7 @@ from core.settings.env import command
 from outbox.dkim import dns_record, keys
 from outbox.dkim.inputs import MAX_PEM_CHARACTERS, DkimKeyChange, NewDkimKey
 from outbox.dkim.models import DkimKey
+from queues.cli.command import Exit
 
 _BY = "the command line"
 _HEADINGS = ("DOMAIN", "SELECTOR", "KEY", "ACCOUNTS", "LAST CHECK")
@@ -59,7 +60,7 @@ class Command(BaseCommand):
         except InvalidInput as error:
             raise CommandError(f"{error.explain()}.") from None
         except ApiError as error:
-            raise CommandError(f"{error}.") from None
+            raise CommandError(f"{error}.", returncode=Exit.NOT_FOUND if error.status == 404 else 1) from None
 
     def _run(self, options: dict[str, Any]) -> None:
         match options["verb"]:

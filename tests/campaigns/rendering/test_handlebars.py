@@ -2,7 +2,7 @@
 
 import pytest
 
-from campaigns.rendering import Content, RenderError, check, check_entry, render
+from campaigns.rendering import Content, RenderError, check, render, substitute
 from campaigns.rendering.handlebars.cache import compiled
 from campaigns.rendering.handlebars.runtime import Run
 
@@ -133,19 +133,19 @@ def test_the_deepest_nesting_fits_the_stack():
 def test_time_and_output_are_limited(source, cause, monkeypatch):
     monkeypatch.setattr("campaigns.rendering.handlebars.runtime.MAX_STEPS", 20_000)
     arguments = Content(text=source), {"list": list(range(1000)), "long": "1" * 100_000, "lines": "\n" * 9000}, NOW
-    error = error_of(check_entry, *arguments)
+    error = error_of(substitute, *arguments)
     assert cause in error[2]
     assert error_of(render, *arguments) == error
 
 
-def test_the_fields_share_one_budget_which_check_entry_counts_as_render_does(monkeypatch):
+def test_the_fields_share_one_budget_which_substitute_counts_as_render_does(monkeypatch):
     source, context = "{{#each list}}{{this}}{{/each}}", {"list": ["a"] * 50}
     content = Content(text=source, html=source, format="markdown")
     run = Run(NOW)
     compiled(source).render(context, run, escape=False, max_length=50)
     monkeypatch.setattr("campaigns.rendering.handlebars.runtime.MAX_STEPS", run.steps)
     assert render(Content(text=source), context, NOW).text == "a" * 50
-    assert [error_of(function, content, context, NOW)[0] for function in (check_entry, render)] == ["html", "html"]
+    assert [error_of(function, content, context, NOW)[0] for function in (substitute, render)] == ["html", "html"]
 
 
 def test_a_table_of_ten_thousand_rows_is_within_the_limits():

@@ -1,6 +1,6 @@
 import pytest
 
-from campaigns.rendering import Content, RenderError, check_entry, render
+from campaigns.rendering import Content, RenderError, render, substitute
 
 
 def html(source, **context):
@@ -51,11 +51,11 @@ def test_a_url_survives_escaping(source):
     ids=["length", "marks", "padded tables", "references", "quotes"],
 )
 def test_markdown_that_would_cost_too_much_is_refused_without_converting_it(source, cause):
-    for function in (check_entry, render):
+    for function in (substitute, render):
         with pytest.raises(RenderError, match=cause):
             function(Content(html="{{{value}}}", format="markdown"), {"value": source}, 0)
 
 
 def test_long_tables_and_quotes_are_within_the_limits():
     source = "|a|b|c|\n|-|-|-|\n" + "|1|2|3|\n" * 3000 + "\n" + "> quoted\n" * 3000
-    assert check_entry(Content(html=source, format="markdown"), {}, 0) == [source]
+    assert substitute(Content(html=source, format="markdown"), {}, 0) == {"html": [source]}

@@ -33,7 +33,7 @@ def rendered(template, params):
     """None if it is refused. A merge's entry must be refused at once if it would be refused later."""
     context = {"params": params}
     try:
-        content.check_entry(template, context, 0)
+        content.substitute(template, context, 0)
     except RenderError as error:
         assert error.line >= 1 and str(error).encode()
         return None
