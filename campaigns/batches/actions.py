@@ -68,7 +68,7 @@ def _take_mail(batch: Batch, seconds: float, progress: Progress | None = None) -
     queued = BatchMail.objects.filter(batch=batch.key, status=QUEUED, changed__lte=batch.cancelled_at)
     queue_ids = sorted(queued.values_list("id", flat=True))
     cancelled, until = 0, time.monotonic() + seconds
-    for done, taken in batches.in_transactions(queue_ids, partial(_cancel_jobs, by=batch.cancelled_by), _AT_A_TIME):
+    for done, taken in batches.in_transactions(queue_ids, partial(_cancel_jobs, batch.cancelled_by), _AT_A_TIME):
         cancelled += taken
         if progress:
             progress(done, len(queue_ids))
@@ -82,7 +82,7 @@ def _take_mail(batch: Batch, seconds: float, progress: Progress | None = None) -
     return cancelled
 
 
-def _cancel_jobs(queue_ids: Sequence[str], by: str) -> int:
+def _cancel_jobs(by: str, queue_ids: Sequence[str]) -> int:
     for queue_id, state in transitions.lock(queue_ids).items():
         if state == ACTIVE:
             transitions.forbid_retry(queue_id, by)

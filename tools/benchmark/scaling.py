@@ -18,8 +18,11 @@ def accounts(system: type[Postroom], scale: float) -> Figures:
             list(pool.map(lambda name: stack.add_account(name, workload.relay), names))
         wait_for_events(stack)
         figures = workload.deliver(len(names), accounts=names)
+        again = workload.deliver(scaled(2000, scale), accounts=names)["messages/s"]
+        usual = (usual + workload.deliver(scaled(2000, scale))["messages/s"]) / 2
     return pick(figures, "messages/s", "MB") | {
         "share of one account's rate": figures["messages/s"] / usual,
+        "the share once they are cached": again / usual,
         "SMTP connections": workload.relay.most_open,
     }
 

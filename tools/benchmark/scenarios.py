@@ -8,6 +8,7 @@ from typing import Any
 
 from tools.benchmark import (
     api_accounts,
+    bounds,
     comparison,
     exports,
     fairness,
@@ -31,6 +32,8 @@ SCENARIOS: dict[Scenario, tuple[type[System], ...]] = {
     comparison.provider: BOTH,
     comparison.quiet: BOTH,
     comparison.neighbour: BOTH,
+    bounds.flood_cpu: POSTROOM_ONLY,
+    bounds.provider_floor: POSTROOM_ONLY,
     fairness.turns: POSTROOM_ONLY,
     fairness.claims: POSTROOM_ONLY,
     fairness.hanging: POSTROOM_ONLY,

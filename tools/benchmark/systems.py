@@ -49,12 +49,18 @@ class System(Client, ABC):
 
     def usage(self) -> tuple[float, float]:
         """CPU seconds so far and proportional memory in MB, Redis included, PostgreSQL not."""
-        ticks = kilobytes = 0
+        seconds, kilobytes = 0.0, 0
         for pid in self.pids():
             with suppress(OSError, IndexError):
-                ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
+                seconds += cpu_seconds(pid)
                 kilobytes += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
-        return ticks / os.sysconf("SC_CLK_TCK"), kilobytes / 1024
+        return seconds, kilobytes / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    """With those of its children that have ended."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 class Postroom(Stack, System):

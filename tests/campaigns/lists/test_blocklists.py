@@ -58,6 +58,9 @@ def test_the_command(shop, capsys):
     with pytest.raises(CommandError, match=r"recipients\[1\].*mail address"):
         run("add", "news", "cy@example.net", "bo")
     assert "Blocked from news: 1. Listed already: 1." in run("add", "news", "ada@example.net", "bo@example.net")
+    with pytest.raises(CommandError, match="No address is blocked") as refused:
+        run("list", "nwes")
+    assert refused.value.returncode == 3
     assert run("list").split() == ["LIST", "BLOCKED", "news", "2"]
     assert json.loads(run("list", "news", "--json")) == listed(shop)
     assert "news: 1. Not listed: 1." in run("remove", "news", "BO@example.net", "cy@example.net")

@@ -140,3 +140,6 @@ def test_the_command_prints_a_record_that_passes_its_check(shop, dns, tmp_path):
         assert json.loads(run("show", NAME, "--json"))["accounts"] == accounts
     run("delete", NAME)
     assert "no keys" in run("list")
+    with pytest.raises(CommandError, match="There is no DKIM key") as refused:
+        run("show", NAME)
+    assert refused.value.returncode == 3
