@@ -39,7 +39,8 @@ def prune() -> None:
 def delete_ended(account_id: str) -> None:
     """For an account that is being deleted, and may still be sending."""
     batches.delete_rows(_mails_of(account_id).exclude(status=QUEUED))
-    batches.delete_rows(Batch.objects.filter(account=account_id, queued=0), _delete_with_mail)
+    ended = Batch.objects.filter(account=account_id, queued=0)
+    batches.delete_rows(ended, lambda listed: _delete_with_mail(listed.filter(queued=0)))  # a mail may just have joined
 
 
 def delete_rest(account_id: str) -> None:

@@ -107,6 +107,7 @@ def queue_pending(merge: Merge, until: float = math.inf) -> None:
             if time.monotonic() > until or not _queue_piece(merge, *rows[0]):
                 return
             batches.pause()
+            db.reuse_plans()
     with transaction.atomic():
         _move(merge.id, QUEUEING, QUEUED)
         release([merge.id])  # its mail may all be sent by now

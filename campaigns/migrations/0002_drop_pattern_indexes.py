@@ -20,7 +20,7 @@ def drop(apps, schema_editor):
 
 class Migration(migrations.Migration):
 
-    # One table is locked at a time, so that this cannot deadlock with a worker on another machine.
+    # Each table is locked alone, for a moment.
     atomic = False
 
     dependencies = [

@@ -120,7 +120,7 @@ def reuse_plans() -> None:
 
 @contextmanager
 def reusing_plans() -> Iterator[None]:
-    """`reuse_plans` for one long task, on a thread that may give its connection to another afterwards."""
+    """Limits `reuse_plans` to one long task, on a thread that may give its connection to another afterwards."""
     if _thread.statements and _thread.statements.connection is _driver():
         yield
         return

@@ -64,7 +64,7 @@ class Limits:
 
     def _refresh(self, now: int) -> None:
         if abs(now - self._counted_at) >= self._count_valid_for and not self.counter.is_alive():
-            if self._count_took < _SLOW_COUNT:
+            if self._count_took < _SLOW_COUNT or self._backlog >= env.max_backlog:  # no refusal by an old count
                 self._count(now)
             else:
                 self.counter = threading.Thread(target=self._count_aside, args=[now], name="backlog", daemon=True)

@@ -50,6 +50,7 @@ class Scheduler(rq_scheduler.Scheduler):  # type: ignore[misc]
         self._timers = Timers(
             *((task.interval, partial(run_log.run, task)) for task in housekeeping.HOUSEKEEPING.values()),
             *((interval, partial(housekeeping.run_logging_errors, work)) for interval, work in own),
+            failed_stay_due=False,
         )
 
     def run(self, burst: bool = False) -> None:

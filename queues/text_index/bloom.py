@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 #: A fifth of the bits are then set, so each four bytes that are missing pass with that probability.
 _BITS_PER_GRAM = 4
+#: A filter that every text passes.
+ANY_TEXT = b"\xff"
 
 
 def make(texts: Iterable[str]) -> bytes:

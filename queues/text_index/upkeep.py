@@ -6,6 +6,7 @@ from statistics import median_low
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, Model, OuterRef
+from django.db.models.functions import Concat, Length
 
 from core import clock
 from queues.models import Job
@@ -18,6 +19,8 @@ from queues.text_index.models import TextBlock, TextChange
 MIN_AGE = 2 * clock.MINUTE
 #: Of a block. It usually has half as many.
 MOST_ROWS = 4000
+#: A block with more text is read by every search. Its filter would take seconds and much memory to make.
+MOST_CHARACTERS = 2_000_000
 
 _CHANGES_AT_A_TIME = 500
 _RECOUNTED_PER_ROUND = 20
@@ -112,11 +115,19 @@ def _make_block(model: type[Model], since: int, until: int) -> bool:
         block = TextBlock.objects.create(source=table, since=since, until=until)
     except IntegrityError:  # another scheduler is at work
         return False
-    rows = spans.read(spans.parts(model), (since, until), "search", "failed_reason", most=MOST_ROWS + 1)
-    if len(rows) <= MOST_ROWS:
-        texts = {text for row in rows for text in row if text}
-        TextBlock.objects.filter(id=block.id).update(size=len(rows), bloom=bloom.make(texts))
+    size, its_filter = _size_and_filter(model, (since, until))
+    if size <= MOST_ROWS:
+        TextBlock.objects.filter(id=block.id).update(size=size, bloom=its_filter)
     return True
+
+
+def _size_and_filter(model: type[Model], span: spans.Span) -> tuple[int, bytes]:
+    parts = [part.annotate(length=Length(Concat("search", "failed_reason"))) for part in spans.parts(model)]
+    lengths = spans.read(parts, span, "length", most=MOST_ROWS + 1)
+    if sum(length for (length,) in lengths) > MOST_CHARACTERS:
+        return len(lengths), bloom.ANY_TEXT
+    rows = spans.read(parts, span, "search", "failed_reason", most=MOST_ROWS + 1)
+    return len(rows), bloom.make({text for row in rows for text in row if text})
 
 
 HOUSEKEEPING.register(PeriodicTask("Index text for the search", clock.SECOND, Upkeep().take_turn))

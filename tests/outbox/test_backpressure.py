@@ -88,7 +88,15 @@ def test_no_submit_waits_for_a_slow_count(shop, monkeypatch):
     backpressure.limits.counter.join()
     shop.advance(SECOND)
     assert shop.try_submit().body["code"] == "BacklogFull"
-    backpressure.limits.counter.join()
+
+
+def test_mail_is_not_refused_by_an_old_slow_count(shop, monkeypatch):
+    fill(shop)
+    assert shop.try_submit().status == 503
+    monkeypatch.setattr(backpressure, "_SLOW_COUNT", 0)
+    shop.work()
+    shop.advance(MINUTE)
+    assert shop.try_submit().status == 200
 
 
 @sqlite_only

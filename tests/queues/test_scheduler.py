@@ -193,3 +193,16 @@ def test_after_a_long_outage_live_workers_get_time_to_renew_their_leases(lab, mo
     lab.app.advance(TIME_TO_RENEW)
     timer.tick()
     assert lab.states() == {live: "active", dead.id: "waiting"}
+
+
+def test_a_task_that_the_database_always_refuses_does_not_starve_the_others(lab, monkeypatch):
+    def time_out():
+        raise OperationalError("canceling statement due to statement timeout")
+
+    ran = []
+    tasks = [PeriodicTask("Slow", clock.SECOND, time_out), PeriodicTask("Quick", clock.SECOND, lambda: ran.append(1))]
+    monkeypatch.setattr("queues.scheduler.housekeeping.HOUSEKEEPING", {task.id: task for task in tasks})
+    scheduler = django_rq.get_scheduler(LAB)
+    for _ in range(2):
+        scheduler.tick()
+    assert ran == [1]

@@ -70,6 +70,14 @@ def test_a_search_reads_only_the_newest_rows_and_the_blocks_that_may_have_its_te
     assert found("number19") == {"j19"}
 
 
+def test_a_block_with_very_much_text_gets_no_filter_and_is_always_read(lab, monkeypatch):
+    monkeypatch.setattr(upkeep, "MOST_CHARACTERS", 100)
+    add(lab, {f"j{n:02}": f"parcel number{n:02}" + " long" * 30 * (n == 5) for n in range(20)})
+    index()
+    assert "j05" in read_for("zeppelin") and "j12" not in read_for("zeppelin")
+    assert found("long") == found("number05") == {"j05"}
+
+
 def test_it_finds_what_a_scan_finds(lab):
     dice = random.Random(18)
     words = [
