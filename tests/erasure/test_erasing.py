@@ -238,11 +238,11 @@ def test_what_cannot_be_erased_is_named(shop, relay):
 def test_an_interrupted_erasure_is_finished_by_repeating_it(shop, monkeypatch):
     merge(shop, *[ADA] * (erasure.AT_A_TIME + 1), batchId="news")
 
-    def interrupt(_):
+    def interrupt():
         raise InterruptedError
 
     with monkeypatch.context() as patch, pytest.raises(InterruptedError):
-        patch.setattr(erasure, "time", type("Time", (), {"sleep": interrupt}))
+        patch.setattr(erasure.batches, "pause", interrupt)
         call_command("erase", ADA, "--yes")
     assert shop.counts() == {"waiting": 1}
     assert counts(erase(shop))["queuedMail"] == 1 and holding(ADA) == set()
