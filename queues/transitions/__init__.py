@@ -31,7 +31,7 @@ from queues.transitions.manual import (
     retry,
     rewrite,
 )
-from queues.transitions.rows import BATCH, lock
+from queues.transitions.rows import BATCH, lock, lock_in_order
 from queues.transitions.waiting import add, amend_parent, release_due
 
 __all__ = [
@@ -45,6 +45,7 @@ __all__ = [
     "finish",
     "forbid_retry",
     "lock",
+    "lock_in_order",
     "promote",
     "redirect",
     "release_due",

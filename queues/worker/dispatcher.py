@@ -234,7 +234,7 @@ class Dispatcher:
         ]
         if changed:
             with transaction.atomic():
-                transitions.lock([job.id for job, _ in changed])  # in the order that all others keep to
+                transitions.lock_in_order([job.id for job, _ in changed])
                 for job, progress in changed:
                     transitions.report_progress(job, progress)
             self._stored_progress |= {id(job): progress for job, progress in changed}
