@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, Error, InterfaceError, InternalError, OperationalError, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
+from django.db.backends.utils import CursorWrapper
 from django.dispatch import receiver
 
 from core import clock
@@ -84,6 +85,14 @@ def _apply_session_settings(connection: BaseDatabaseWrapper, **_: object) -> Non
     if is_postgres():
         with connection.wrap_database_errors:
             connection.connection.execute(f"{_SESSION_SETTINGS}; SELECT pg_advisory_lock_shared({IN_USE_LOCK})")
+
+
+@receiver(connection_created)
+def _translate_errors_of_closing(**_: object) -> None:
+    # Closing the cursor of a `QuerySet.iterator` is a statement on PostgreSQL. Django would let the driver's own error
+    # out of it, which is not among `UNAVAILABLE`.
+    if is_postgres():
+        CursorWrapper.WRAP_ERROR_ATTRS |= {"close"}
 
 
 def _cursor(sql: str, parameters: Sequence[Any]) -> Any:
