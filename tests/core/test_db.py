@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from django.contrib.contenttypes.models import ContentType
 from django.db import connection, transaction
 
 from core import db
@@ -67,9 +66,9 @@ def test_a_brief_connection_is_closed_afterwards_and_an_open_one_is_kept(app):
 
 
 def test_a_session_that_ends_before_a_cursor_is_closed_is_an_outage(app):
-    rows = ContentType.objects.iterator(1)
-    next(rows)
+    cursor = connection.chunked_cursor()  # as `QuerySet.iterator` makes
+    cursor.execute("SELECT 1")
     services.on_postgres("SELECT pg_terminate_backend(%s, 10000)", connection.connection.info.backend_pid)
     with pytest.raises(db.UNAVAILABLE):
-        rows.close()
+        cursor.close()
     db.disconnect()
