@@ -83,6 +83,7 @@ class Statements:
     def _checked(self, result: pq.abc.PGresult) -> pq.abc.PGresult:
         if result.status in _SUCCESS:
             return result
-        if self.connection.broken:
+        # An error with no SQLSTATE is libpq's own. It may report a failed write before it marks the connection broken.
+        if self.connection.broken or not result.error_field(pq.DiagnosticField.SQLSTATE):
             raise OperationalError(result.get_error_message())
         raise errors.error_from_result(result)

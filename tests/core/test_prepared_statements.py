@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import DataError, IntegrityError, connection, transaction
+from psycopg import pq
 
 from core import db
 from core.db import prepared
@@ -56,6 +57,14 @@ def test_a_lost_session_is_an_outage_and_the_next_one_prepares_anew(reusing):
     db.disconnect()
     db.reuse_plans()
     assert db.execute(ADD, ["b"]) == prepared_statements()[prepared.numbered(ADD)] == 1
+
+
+def test_an_error_of_libpq_s_own_is_an_outage_before_the_connection_counts_as_broken(reusing):
+    driver = connection.connection
+    failed_write = driver.pgconn.make_empty_result(pq.ExecStatus.FATAL_ERROR)
+    assert not driver.broken
+    with pytest.raises(db.UNAVAILABLE), connection.wrap_database_errors:
+        prepared.Statements(driver)._checked(failed_write)
 
 
 def test_statements_do_not_pile_up(reusing, monkeypatch):
