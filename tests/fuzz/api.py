@@ -53,15 +53,19 @@ def with_values(real, schema, is_pinned, name="", is_parameter=False):
         return [with_values(real, item, is_pinned) for item in schema]
     if not isinstance(schema, dict):
         return f"{schema}{_COPY}" if str(schema).startswith("#/components/schemas/") else schema
-    copy = {
-        key: with_values(
-            real, value, is_pinned, *((schema["name"], True) if key == "schema" and "in" in schema else (key,))
-        )
-        for key, value in schema.items()
-    }
-    if name not in real or not any(choice.get("type") == "string" for choice in copy.get("anyOf", [copy])):
+
+    def field_under(key):
+        if key == "schema" and "in" in schema:
+            return schema["name"], True
+        return (name, is_parameter) if key == "items" else (key, False)
+
+    copy = {key: with_values(real, value, is_pinned, *field_under(key)) for key, value in schema.items()}
+    if not real.get(name):
         return copy
-    values = {"type": "string", "enum": real[name]}
+    kind = "object" if isinstance(real[name][0], dict) else "string"
+    if not any(choice.get("type", "object") == kind for choice in copy.get("anyOf", [copy])):
+        return copy
+    values = {"type": kind, "enum": real[name]}
     return values if is_pinned and (is_parameter or name not in _FREE_TEXT) else {"anyOf": [values, copy]}
 
 

@@ -14,7 +14,7 @@ from tests.peers.smtp import SmtpPeer
 from tests.services import free_port
 
 _LATER = "2099-01-01T00:00:00Z"
-#: In each inbox, so that some are left after others have been moved or deleted.
+#: In each inbox, and as many drafts, so that some are left after others have been moved, deleted or sent.
 _MESSAGES = 8
 _WITH_ATTACHMENT = (
     b"Subject: Invoice\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\nContent-Type: text/html\r\n\r\n"
@@ -30,7 +30,7 @@ def seed(stack, exits):
     relay, receiver, provider, model = map(exits.enter_context, (SmtpPeer(), HttpPeer(), TokenPeer(), ModelPeer()))
     relay.script = _refuse_gone
     stack.add_account("shop", relay, webhooks=receiver.url)
-    stack.notify(receiver, ["*"], queueKeep=100, openAiModel="small", **model.settings)
+    stack.notify(receiver, ["*"], queueKeep=100, documentStoreEnabled=True, openAiModel="small", **model.settings)
     stack.ok("POST", "/v1/gateway", {"gateway": "bulk", "name": "Bulk", "host": "127.0.0.1", "port": relay.port})
     stack.ok("POST", "/v1/documents", {"account": "shop", "documentId": "terms", "text": "Returns are free."})
     jobs = [stack.submit(), stack.submit(sendAt=_LATER)]
@@ -54,6 +54,7 @@ def seed(stack, exits):
         "runs": [stack.ok("POST", "/v1/runs", {"account": "shop", "prompt": "Tell Ada"})["runId"]],
         "skills": [skill["id"]],
         "target": ["global", "account:shop", f"route:{route}"],
+        "update": [{"flags": {"add": ["\\Seen"]}}, {"flags": {"set": []}}, {"labels": {"add": ["Orders"]}}],
     }
     more = [_seed_campaigns(stack), _seed_logs(stack, relay), _seed_apis(stack, exits), _seed_automation(stack)]
     more += [] if dovecot.why_unavailable() else [_seed_imap(stack, exits)]
@@ -153,6 +154,7 @@ def _seed_imap(stack, exits):
         user.append(_WITH_ATTACHMENT)
     stack.ok("PUT", "/v1/account/shop", {"imap": user.settings})
     _listed(stack, "shop")
+    stack.ok("POST", "/v1/account/shop/mailbox", {"path": "Drafts"})
     export = stack.ok("POST", "/v1/account/shop/export", {"startDate": "2000-01-01", "endDate": "2099-01-01"})
     return {"exportId": [export["exportId"]]}
 
@@ -168,10 +170,13 @@ def _mailbox(stack, account):
     folders = ["Invoices", "Orders"]
     for path in folders:
         stack.ok("POST", f"/v1/account/{account}/mailbox", {"path": path})
+    draft = {"path": "\\Drafts", "to": [{"address": "ada@example.net"}], "text": "Hello"}
+    drafts = [stack.ok("POST", f"/v1/account/{account}/message", draft) for _ in range(_MESSAGES)]
     return {
-        "account": [account],
+        **{name: [account] for name in ("account", "accounts")},
+        **{name: ["\\Seen", "\\Flagged"] for name in ("add", "delete", "set")},
         "attachment": [message["attachments"][0]["id"] for message in messages],
-        "message": [message["id"] for message in messages],
+        "message": [message["id"] for message in (*messages, *drafts)],
         "newPath": ["Receipts"],
         "path": ["INBOX", *folders],
         "text": [message["text"]["id"] for message in messages],
