@@ -23,6 +23,7 @@ from tests.stack import MANAGE
 
 #: Whatever makes no progress for this many seconds is a finding.
 TIMEOUT = 60
+WEBHOOK_TIMEOUT = 8
 _INTERNAL_ERRORS = "role_crashed|request_failed|worker_turn_failed|job_outcome_not_recorded|housekeeping_failed"
 _NOTABLE = re.compile(rf'"msg":"(role_started|role_died|{_INTERNAL_ERRORS})"'.encode())
 
@@ -57,7 +58,7 @@ class Installation(Client):
             "EENGINE_WORKERS_WEBHOOKS": "2",
             "EENGINE_SUBMIT_QC": "16",
             "EENGINE_NOTIFY_QC": "16",
-            "EENGINE_WEBHOOK_TIMEOUT": "8s",
+            "EENGINE_WEBHOOK_TIMEOUT": f"{WEBHOOK_TIMEOUT}s",
             "POSTROOM_GMAIL_POLL_INTERVAL": "1s",
             "POSTROOM_GRAPH_POLL_INTERVAL": "1s",
             "POSTROOM_GMAIL_UNITS": "1000000",

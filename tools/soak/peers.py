@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tests.peers.base import DROP, HANG
+from tests.peers.base import DROP, HANG, LOOP
 from tests.peers.http import Call, HttpPeer
 from tests.peers.smtp import EXTENSIONS, STORE_AND_DROP, Hold, SmtpPeer
 from tools.soak.evidence import NEW, UNKNOWN_USER, Arrival, Event
+from tools.soak.installation import WEBHOOK_TIMEOUT
 
 #: Keeps jobs in flight for long enough that a kill finds some between their last write and their commit.
 _RTT = 0.003
@@ -65,6 +66,12 @@ class Relay(SmtpPeer):
             yield from arrivals_of(mail.recipients, mail.raw, mail.at + to_wall_clock, answered=answered)
 
 
+def _note_late_answer(event: Event, sent_at: int) -> None:
+    """Called as the answer is written. On a busy machine that can be after Postroom has stopped waiting for it."""
+    if time.time() - sent_at >= WEBHOOK_TIMEOUT:
+        event.answered = False
+
+
 class Receiver(HttpPeer):
     def __init__(self) -> None:
         self.misbehaviour: Callable[..., Any] | None = None
@@ -85,6 +92,7 @@ class Receiver(HttpPeer):
             about = data.get("messageId", ""), data.get("queueId", "")
             event = Event(*ids, sys.intern(payload["event"]), *about, rejected, not answer, data.get("id", ""))
             self.kept.append(event)
+            LOOP.call_later(_RTT, _note_late_answer, event, int(call.headers["webhook-timestamp"]))
             if event.name == NEW:
                 self.announced.update((event.email_id, event.message_id))
         return answer
